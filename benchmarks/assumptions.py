@@ -12,6 +12,7 @@ RECEIVER_SECONDS = 0.2
 
 # Mean round trips from a function.
 DYNAMODB_SECONDS = 0.006
+INSERTS_SECONDS = 0.025  # for 25 new rows
 SQS_SECONDS = 0.015
 # From a trigger's receive to the handler's first line. It is not billed.
 INVOKE_SECONDS = 0.015

@@ -41,7 +41,7 @@ Resources:
       CodeUri: functions/sender
       Role: !GetAtt SenderRole.Arn
       Timeout: 330  # ten attempts of 30 seconds in one lane
-      MemorySize: 512  # with less, a batch's ten lanes would wait longer for CPU than for their receivers
+      MemorySize: 448  # it is billed for this while it waits for receivers; with less, new senders would start too slowly
       VpcConfig: !If
         - MakesNetwork
         - {SubnetIds: [!Ref PrivateSubnet1, !Ref PrivateSubnet2], SecurityGroupIds: [!Ref SenderSecurityGroup]}
@@ -99,10 +99,10 @@ Resources:
                 Action: [dynamodb:GetItem, dynamodb:BatchGetItem, dynamodb:Query, dynamodb:PutItem, dynamodb:UpdateItem]
                 Resource: !GetAtt ConfigTable.Arn
               - Effect: Allow
-                Action: [dynamodb:GetItem, dynamodb:Query, dynamodb:PutItem]
+                Action: [dynamodb:GetItem, dynamodb:BatchGetItem, dynamodb:Query, dynamodb:PutItem]
                 Resource: !GetAtt EventsTable.Arn
               - Effect: Allow
-                Action: [dynamodb:GetItem, dynamodb:BatchGetItem, dynamodb:Query, dynamodb:PutItem, dynamodb:UpdateItem, dynamodb:BatchWriteItem]
+                Action: [dynamodb:BatchGetItem, dynamodb:Query, dynamodb:PutItem, dynamodb:UpdateItem, dynamodb:BatchWriteItem]
                 Resource: !GetAtt DeliveriesTable.Arn
               - Effect: Allow
                 Action: [dynamodb:Query]

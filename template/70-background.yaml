@@ -139,7 +139,7 @@ Resources:
                 Action: [dynamodb:GetItem, dynamodb:Query, dynamodb:PutItem, dynamodb:UpdateItem, dynamodb:BatchWriteItem]
                 Resource: !GetAtt EventsTable.Arn
               - Effect: Allow
-                Action: [dynamodb:BatchGetItem, dynamodb:Query, dynamodb:PutItem, dynamodb:UpdateItem, dynamodb:BatchWriteItem]
+                Action: [dynamodb:BatchGetItem, dynamodb:Query, dynamodb:PutItem, dynamodb:PartiQLInsert, dynamodb:UpdateItem, dynamodb:BatchWriteItem]
                 Resource: !GetAtt DeliveriesTable.Arn
               - Effect: Allow
                 Action: [dynamodb:Query, dynamodb:BatchWriteItem]

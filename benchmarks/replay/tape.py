@@ -48,4 +48,4 @@ def answer_key(operation: str, params: dict[str, Any]) -> str:
     named = [params.get(name) for name in ("TableName", "IndexName", "Key", "ExclusiveStartKey")]
     batch = sorted(str(key) for table in params.get("RequestItems", {}).values() for key in table["Keys"])
     compared = [values.get(name) for name in (":partition", ":high", ":new_state")]
-    return str([operation, *named, *batch, *compared, len(params.get("Entries", ()))])
+    return str([operation, *named, *batch, *compared, len(params.get("Entries") or params.get("Statements", ()))])

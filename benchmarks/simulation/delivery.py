@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
-from benchmarks.assumptions import DYNAMODB_SECONDS, RECEIVER_SECONDS, SQS_SECONDS
+from benchmarks.assumptions import DYNAMODB_SECONDS, INSERTS_SECONDS, RECEIVER_SECONDS, SQS_SECONDS
 from benchmarks.simulation.aws import Clock, FifoQueue, Queued, Sandbox, Steps
 from benchmarks.simulation.tables import Row, Tables
 from hookwell.aws.parallel import MAX_THREADS, chunks
@@ -24,6 +24,7 @@ from hookwell.domain.paths import Contents
 from hookwell.domain.planning import Planned
 from hookwell.domain.retries import Done, next_step
 from hookwell.domain.turns import Action, decide
+from hookwell.store import inserts
 from hookwell.store.layout import SHARDS
 
 Lanes = FifoQueue[Message]
@@ -51,7 +52,7 @@ class Delivery:
     row_cpu_seconds: float
     """What a drain spends on each row that it reads."""
     write_cpu_seconds: float
-    """What fan-out spends on an event whose row it writes."""
+    """What fan-out spends on an event whose row it writes among many."""
     senders: int
     endpoints_of: dict[str, list[str]] = field(default_factory=dict)
     answer_seconds: dict[str, float] = field(default_factory=dict)
@@ -79,12 +80,20 @@ class Delivery:
 
     def _start(self, sandbox: Sandbox, planned: list[Planned]) -> Steps:
         early = sum(planning.needs_row_now(plan, self._now_ms()) for plan in planned)
-        yield sandbox.call(DYNAMODB_SECONDS, times=early, threads=MAX_THREADS, cpu=self.write_cpu_seconds)
+        yield from self._write_rows(sandbox, early)
         made = [(self.create(plan), plan.endpoint) for plan in planned]
         queued = [(row.delivery.turn, endpoint) for row, endpoint in made if row.state is State.PENDING]
         yield from self.send(sandbox, [(lanes.lane_for(turn, endpoint), Send(turn)) for turn, endpoint in queued])
         held = {endpoint.id: None for row, endpoint in made if row.state is State.HELD}
         yield self.clock.all_of(self.clock.process(self._ensure_drain(sandbox, id)) for id in held)
+
+    def _write_rows(self, sandbox: Sandbox, count: int) -> Steps:
+        if inserts.saves_time(count):
+            calls = math.ceil(count / inserts.PER_CALL)
+            cpu = self.write_cpu_seconds * count / calls
+            yield sandbox.call(INSERTS_SECONDS, times=calls, threads=MAX_THREADS, cpu=cpu)
+        else:
+            yield sandbox.call(DYNAMODB_SECONDS, times=count, threads=MAX_THREADS)
 
     def _recipients(self, event: Event) -> Iterable[Endpoint]:
         shared = [self.tables.endpoints[id] for id in self.endpoints_of[event.workspace_uid]]
@@ -142,7 +151,7 @@ class Delivery:
             self.tables.move(row, row.state)
 
     def _take_turn(self, sandbox: Sandbox, message: Send, endpoint: Endpoint, lane: Lane, waited_ms: int) -> Steps:
-        yield sandbox.call(DYNAMODB_SECONDS)
+        yield sandbox.call(DYNAMODB_SECONDS)  # the row and the event
         row = self.tables.rows[message.turn.id]
         match decide(message, row.delivery, endpoint, waited_ms=waited_ms, now_ms=self._now_ms()):
             case Action.ATTEMPT:
@@ -165,7 +174,6 @@ class Delivery:
         return math.ceil(self.clock.now * 1000)
 
     def _attempt(self, sandbox: Sandbox, row: Row, endpoint: Endpoint, lane: Lane) -> Steps:
-        yield sandbox.call(DYNAMODB_SECONDS)
         yield sandbox.request(0)
         row.first_request_at = row.first_request_at or self.clock.now
         seconds = min(self.answer_seconds.get(endpoint.id, RECEIVER_SECONDS), endpoint.policy.timeout_seconds)

@@ -49,7 +49,7 @@ class OrderedDelivery(Delivery):
         for uid in uids:
             self.standard_messages += 1
             self._enqueue_after(sequencer.NUDGE_SECONDS, Follow(uid, self._now_ms()))
-        yield sandbox.call(DYNAMODB_SECONDS, times=len(events), threads=MAX_THREADS, cpu=self.write_cpu_seconds)
+        yield from self._write_rows(sandbox, len(events))
         for event in events:
             (endpoint,) = self._recipients(event)
             row = self.tables.create(
@@ -193,6 +193,7 @@ class OrderedDelivery(Delivery):
     def _take_head(self, sandbox: Sandbox, head: Row, message: Advance, waited_ms: int) -> Steps:
         endpoint = self.tables.endpoints[message.endpoint.id]
         if turns.for_due(head.delivery, endpoint, waited_ms=waited_ms, now_ms=self._now_ms()) is turns.Action.ATTEMPT:
+            yield sandbox.call(DYNAMODB_SECONDS)  # the event
             yield from self._attempt(sandbox, head, endpoint, proper_lane(message, endpoint))
             return
         self.tables.move(head, State.HELD, in_line=False)

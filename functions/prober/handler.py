@@ -4,10 +4,8 @@ from typing import Any
 
 from hookwell.aws.telemetry import observed
 from hookwell.delivery import scheduled
-from hookwell.store import retention_history
 
 
 @observed
 def handle(event: dict[str, Any]) -> None:
-    retention_history.load()
     scheduled.start(["probe"])

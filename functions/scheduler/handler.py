@@ -10,5 +10,4 @@ from hookwell.store import retention_history
 @observed
 def handle(event: dict[str, Any]) -> None:
     retention_history.save_change()
-    retention_history.load()
     scheduled.start(["wake", "upgrade", "audit", "attend"])

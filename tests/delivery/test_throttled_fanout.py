@@ -31,7 +31,7 @@ def about(event_id):
 
 THROTTLED = {
     "reads": lambda call: call.operation in ("GetItem", "Query"),
-    "writes": lambda call: call.operation == "PutItem",
+    "writes": lambda call: call.operation in ("PutItem", "BatchExecuteStatement"),
     "the lanes": lambda call: call.params.get("QueueUrl", "").endswith(".fifo"),
     "everything": lambda call: True,
 }

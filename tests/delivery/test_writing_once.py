@@ -35,16 +35,17 @@ def shown(workspace, event_id):
     return pick(row, "status", "held", "attempt_count")
 
 
-def test_a_success_is_one_write(stack, workspace, healthy):
-    event_id, writes = queue_one(stack, workspace), []
+@pytest.mark.usefixtures("stopped_clock")
+def test_a_success_is_two_reads_and_one_write(stack, workspace, healthy):
+    event_id, calls = queue_one(stack, workspace), []
 
     def note(call, proceed):
-        writes.extend([call.operation] if call.operation in ("PutItem", "UpdateItem") else [])
+        calls.append(call.operation)
         return proceed()
 
     with stack.intercept(note):
-        stack.settle()
-    assert len(writes) == 1
+        stack.step("SenderFunction.Lanes")
+    assert calls == ["Query", "BatchGetItem", "UpdateItem"]
     assert shown(workspace, event_id) == ("succeeded", False, 1)
 
 
@@ -118,7 +119,7 @@ def test_a_lost_message_is_repaired_although_there_is_no_row(stack, workspace, h
 @pytest.mark.faults
 def test_it_shows_in_the_log_when_the_sender_meets_a_fault(stack, workspace, healthy):
     def refuse(call, proceed):
-        if call.operation == "GetItem" and "whd_" in str(call.params["Key"]):
+        if call.operation == "BatchGetItem" and "whd_" in str(call.params):
             raise call.error("InternalServerError", 500)
         return proceed()
 

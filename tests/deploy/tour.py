@@ -6,6 +6,7 @@ from itertools import product
 
 import boto3
 
+from hookwell.aws.parallel import MAX_THREADS
 from hookwell.domain import depth, ids
 from tests.support.aws_customer import Customer, Queue
 from tests.support.payloads import TEXT_FOR_S3
@@ -95,6 +96,19 @@ def fan_out_a_late_event_in_a_burst(stack, workspace, endpoint):
     with stack.intercept(find_many_queued):
         stack.invoke("FanoutFunction", batch)
     stack.settle()
+
+
+def fan_out_to_many(stack, workspace, server):
+    """In fan-out, and as the job that an event becomes if it is set aside."""
+    paused = [workspace.endpoint(server.url, status="paused") for _ in range(MAX_THREADS + 1)]
+    workspace.publish()
+    batch = stack.step("FanoutFunction.Events").event
+    for record in batch["Records"]:
+        record["dynamodb"]["ApproximateCreationDateTime"] -= 300
+    stack.invoke("FanoutFunction", batch)
+    stack.settle()
+    for endpoint in paused:
+        workspace.client.call("DELETE", path_of(endpoint))
 
 
 def fail_in_the_sender(stack, workspace):
@@ -192,6 +206,7 @@ def tour(stack, operator, workspace, receiver):
     disable_and_recover(stack, workspace, receiver(500))
     lose_an_object(stack, workspace, server)
     fan_out_a_late_event_in_a_burst(stack, workspace, endpoint)
+    fan_out_to_many(stack, workspace, server)
     fail_in_the_sender(stack, workspace)
     send_to_a_queue(stack, workspace)
     stack.advance(600)

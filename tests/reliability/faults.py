@@ -61,10 +61,15 @@ def partial_failure(call, proceed):
         first, *rest = call.params["Entries"]
         answer = proceed(Entries=rest) if rest else {"Successful": []}
         return answer | {"Failed": [{"Id": first["Id"], "SenderFault": False, "Code": MARK}]}
-    ((table, request),) = call.params["RequestItems"].items()
+    if call.operation == "BatchExecuteStatement":
+        _, *rest = call.params["Statements"]
+        answers = proceed(Statements=rest)["Responses"] if rest else []
+        return {"Responses": [{"Error": {"Code": "ThrottlingError", "Message": MARK}}, *answers]}
+    (table, request), *others = call.params["RequestItems"].items()
     if call.operation == "BatchGetItem":
         first, *rest = request["Keys"]
-        answer = proceed(RequestItems={table: request | {"Keys": rest}}) if rest else {"Responses": {}}
+        read = dict(others) | ({table: request | {"Keys": rest}} if rest else {})
+        answer = proceed(RequestItems=read) if read else {"Responses": {}}
         return answer | {"UnprocessedKeys": {table: request | {"Keys": [first]}}}
     first, *rest = request
     return (proceed(RequestItems={table: rest}) if rest else {}) | {"UnprocessedItems": {table: [first]}}
@@ -99,6 +104,9 @@ def stale_reads(call, proceed):
     """A read of a table that does not ask to be consistent finds nothing yet."""
     if call.params.get("ConsistentRead") or "IndexName" in call.params or "Select" in call.params:
         return proceed()
+    if call.operation == "BatchGetItem":
+        found, asked = proceed()["Responses"], call.params["RequestItems"]
+        return {"Responses": {table: items for table, items in found.items() if asked[table].get("ConsistentRead")}}
     return {"Items": []} if call.operation in ("GetItem", "Query") else proceed()
 
 

@@ -34,7 +34,7 @@ def test_a_message_that_cannot_be_handled_is_set_aside_and_its_lane_goes_on(worl
     fan_out(world)
 
     def refuse(call, proceed):
-        if call.operation == "GetItem" and bad.id in str(call.params):
+        if call.operation.endswith("GetItem") and bad.id in str(call.params):
             raise call.error("ValidationException")
         return proceed()
 

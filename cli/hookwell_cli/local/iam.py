@@ -5,6 +5,7 @@ from email.utils import parseaddr
 from typing import Any, NamedTuple
 
 from hookwell_cli.local import policies
+from hookwell_cli.local.mends import inserts
 from hookwell_cli.local.template import ACCOUNT, POLICY, REGION, ROLE, Template, TemplateError
 
 _WHERE = f"{REGION}:{ACCOUNT}"
@@ -103,6 +104,10 @@ def _dynamodb_needs(operation: str, params: Mapping[str, Any]) -> Iterator[tuple
         for item in params["TransactItems"]:
             for kind, inner in item.items():
                 yield from _dynamodb_needs(_TRANSACTION_ACTIONS[kind], inner)
+        return
+    if "Statements" in params:
+        for statement in params["Statements"]:
+            yield from _dynamodb_needs("PartiQLInsert", inserts.as_put(statement))
         return
     index = f"/index/{params['IndexName']}" if "IndexName" in params else ""
     partition = (params.get("Item") or params.get("Key") or {}).get("pk", {}).get("S", "")

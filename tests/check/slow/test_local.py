@@ -111,7 +111,7 @@ def test_a_missing_trigger_is_named(function, event, step, source):
         ("ApiRole", "s3:DeleteObject", "erase an event"),
         ("SenderRole", "kms:Decrypt", "signatures"),
         ("SenderRole", "s3:GetObject", "large event"),
-        ("PublishRole", "dynamodb:GetItem", "publish"),
+        ("PublishRole", "dynamodb:BatchGetItem", "publish"),
         ("PublishRole", "s3:PutObject", "large event"),
         ("FanoutRole", "sqs:SendMessage", "publish"),
         ("IngestRole", "dynamodb:PutItem", "publish from SQS"),

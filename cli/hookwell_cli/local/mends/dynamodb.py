@@ -11,7 +11,7 @@ import time
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 from moto.core.exceptions import HTTPException, ServiceException  # type: ignore[attr-defined]
@@ -23,7 +23,7 @@ from moto.dynamodb.parsing.expressions import UpdateExpressionParser  # type: ig
 from moto.dynamodb.responses import DynamoHandler
 
 from hookwell_cli.local.listener import Request, Response
-from hookwell_cli.local.mends import handler
+from hookwell_cli.local.mends import handler, inserts
 from hookwell_cli.local.template import ACCOUNT, REGION, Resource
 from hookwell_cli.local.usage import capacity
 from hookwell_cli.local.usage.meter import Meter
@@ -243,6 +243,8 @@ class Tables:
             return handler.failure(error)
 
     def run(self, operation: str, params: Any) -> Any:
+        if operation == "BatchExecuteStatement":
+            return inserts.execute(params["Statements"], partial(self.run, "PutItem"))
         _check_limits(operation, params)
         touched = [
             (table, key, table.stored(key))

@@ -75,9 +75,9 @@ def respond(
 
 def _answer(event: Mapping[str, Any], request: Request, routes: Iterable[Route]) -> tuple[int, object]:
     route, path_values = find(routes, request)
-    authorize(request, route.permission)
     text = event.get("body") or ""
     request.body = base64.b64decode(text) if event.get("isBase64Encoded") else text.encode(errors="surrogatepass")
+    authorize(request, route.permission, route.publishes_to(request, **path_values) if route.publishes_to else None)
     request.max_body_bytes = route.max_body_bytes
     request.check_size(request.body)
     parsed = {name: model.from_request(request) for name, model in route.models.items()}

@@ -11,6 +11,7 @@ from botocore.config import Config
 from botocore.exceptions import ClientError, ConnectionError, HTTPClientError
 
 from hookwell.aws import trust
+from hookwell.domain.errors import Unavailable
 
 if TYPE_CHECKING:
     from mypy_boto3_dynamodb import DynamoDBClient
@@ -53,11 +54,11 @@ class Credentials(NamedTuple):
 
 
 def is_outage(error: Exception) -> bool:
-    """Whether AWS was unreachable, failing or throttling, as opposed to finding fault with the request."""
+    """Whether AWS was unreachable, failing, throttling or short of something, and found no fault with the request."""
     if isinstance(error, ClientError):
         status = error.response.get("ResponseMetadata", {}).get("HTTPStatusCode", 0)
         return status >= 500 or error.response.get("Error", {}).get("Code") in _THROTTLED
-    return isinstance(error, ConnectionError | HTTPClientError)
+    return isinstance(error, ConnectionError | HTTPClientError | Unavailable)
 
 
 @cache

@@ -91,10 +91,7 @@ def _deliver(published: Mapping[str, Event]) -> dict[str, Exception]:
 def _start(planned: Sequence[Planned]) -> dict[str, Exception]:
     """Returns the failures, by the event's id."""
     early = [plan for plan in planned if planning.needs_row_now(plan, now_ms())]
-    rows = parallel.each_or_error(
-        lambda plan: starting.create(plan.event, plan.endpoint, sequence=plan.sequence), early
-    )
-    written = {plan.turn: row for plan, row in zip(early, rows, strict=True)}
+    written = {plan.turn: row for plan, row in zip(early, starting.create_each(early), strict=True)}
     failures, made = {}, []
     for plan in planned:
         row = written.get(plan.turn) or starting.new_delivery(plan.event, plan.endpoint.id, plan.endpoint)

@@ -16,7 +16,8 @@ from hookwell.delivery.lane_run import LaneRun
 from hookwell.domain import sharing
 
 # How often a sender looks up from its lanes, to free those that have finished and to see if it can take more.
-TICK_SECONDS = 0.5
+# It outlasts two usual deliveries on a lane, so that most batches end before it and need no delete of their own.
+TICK_SECONDS = 0.75
 # How long SQS may wait for more messages to come.
 RECEIVE_SECONDS = 1
 # A delete that fails is tried again at the next tick. A message that is not received goes to another sender.

@@ -9,7 +9,6 @@ from typing import Any
 
 from hookwell.aws import clients, job_queue, parallel, telemetry
 from hookwell.aws.clock import now_ms
-from hookwell.domain.errors import Unavailable
 from hookwell.domain.jobs import FanOut
 from hookwell.domain.times import HOUR_MS, MINUTE_MS
 from hookwell.store import events
@@ -31,8 +30,10 @@ def is_suspect(batch: Sequence[Record]) -> bool:
 
 
 def those_that_block(failed: Sequence[tuple[Record, Exception]]) -> list[Record]:
-    is_widespread = sum(_is_outage(error) for _, error in failed) > _MOST_IN_AN_OUTAGE
-    return [record for record, error in failed if is_overdue(record) and not (is_widespread and _is_outage(error))]
+    is_widespread = sum(clients.is_outage(error) for _, error in failed) > _MOST_IN_AN_OUTAGE
+    return [
+        record for record, error in failed if is_overdue(record) and not (is_widespread and clients.is_outage(error))
+    ]
 
 
 def move(records: Sequence[Record]) -> list[Record]:
@@ -45,7 +46,7 @@ def move(records: Sequence[Record]) -> list[Record]:
 
 def wait_or_raise(job: FanOut, error: Exception) -> None:
     """An outage uses none of the job's tries. Any other fault does, and ends as a dead letter."""
-    if not _is_outage(error) or now_ms() - job.written_ms > _OUTAGE_WAITED_MS:
+    if not clients.is_outage(error) or now_ms() - job.written_ms > _OUTAGE_WAITED_MS:
         raise error
     telemetry.fault("An event was not fanned out", error, event_id=job.event_id)
     job_queue.enqueue(job, delay_seconds=_WAIT_SECONDS)
@@ -53,7 +54,3 @@ def wait_or_raise(job: FanOut, error: Exception) -> None:
 
 def is_overdue(record: Record) -> bool:
     return now_ms() - events.written_ms(record) >= _OVERDUE_MS
-
-
-def _is_outage(error: Exception) -> bool:
-    return isinstance(error, Unavailable) or clients.is_outage(error)

@@ -14,6 +14,7 @@ from hookwell.domain.endpoints import Endpoint, holds
 from hookwell.domain.envelope import Event
 from hookwell.domain.lanes import lane_for
 from hookwell.domain.messages import Send
+from hookwell.domain.planning import Planned
 from hookwell.events import reading
 from hookwell.store import deliveries
 
@@ -40,10 +41,16 @@ def create(
     event: Event, endpoint: Endpoint, *, held: bool = False, repairable: bool = False, sequence: str | None = None
 ) -> Delivery:
     """Returns the event's delivery to this endpoint, which it makes unless there is one."""
+    return deliveries.create(_first_row(event, endpoint, sequence, held=held), repairable=repairable)
+
+
+def create_each(planned: Sequence[Planned]) -> list[Delivery | Exception]:
+    return deliveries.create_each([_first_row(plan.event, plan.endpoint, plan.sequence) for plan in planned])
+
+
+def _first_row(event: Event, endpoint: Endpoint, sequence: str | None, *, held: bool = False) -> Delivery:
     delivery = new_delivery(event, endpoint.id, endpoint, held=held or holds(endpoint))
-    if sequence:
-        delivery = replace(delivery, state=State.HELD, sequence=sequence, in_line=True)
-    return deliveries.create(delivery, repairable=repairable)
+    return replace(delivery, state=State.HELD, sequence=sequence, in_line=True) if sequence else delivery
 
 
 def write_missing_row(turn: Turn, endpoint: Endpoint | None) -> Delivery | None:

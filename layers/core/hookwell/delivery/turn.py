@@ -9,21 +9,23 @@ from hookwell.delivery.router import contents_of
 from hookwell.domain import ids, ordering, rate_limits, throttling
 from hookwell.domain.deliveries import Delivery
 from hookwell.domain.endpoints import Endpoint
+from hookwell.domain.envelope import Event
 from hookwell.domain.lanes import Lane
 from hookwell.domain.messages import Send
 from hookwell.domain.planning import Planned
 from hookwell.domain.turns import Action, decide, without_slot
 from hookwell.events import reading
-from hookwell.store import deliveries, delivery_lists, endpoints, health
+from hookwell.store import deliveries, delivery_lists, endpoints, events, health, reads
 
 
 def take(message: Send, endpoint: Endpoint | None, lane: Lane, *, waited_ms: int) -> None:
     # The scheduler pauses endpoints too, but only every few minutes.
     endpoint = endpoint and status.stop_if_due(endpoint)
-    # The read is consistent, and no other invocation holds this lane. So a recorded request is never made again.
-    row = delivery_lists.read(message.turn.workspace_uid, message.turn.id)
+    # The row's read is consistent, and no other invocation holds this lane. So a recorded request is never made again.
+    uid = message.turn.workspace_uid
+    row, event = reads.both(delivery_lists.to_read(uid, message.turn.id), events.to_glimpse(uid, message.turn.event_id))
     if row is None and message.is_new:
-        if endpoint and _attempt_without_row(message, endpoint, lane, waited_ms):
+        if endpoint and _attempt_without_row(message, event, endpoint, lane, waited_ms):
             return
         row = starting.write_missing_row(message.turn, endpoint)
     if row is None:
@@ -31,14 +33,23 @@ def take(message: Send, endpoint: Endpoint | None, lane: Lane, *, waited_ms: int
         wakes.next_after(message.turn, endpoint)
         return
     action = decide(message, row, endpoint, waited_ms=waited_ms, now_ms=now_ms())
-    wakes.after_turn(carry_out(action, message, row, endpoint, lane))
+    wakes.after_turn(carry_out(action, message, row, endpoint, lane, glimpsed=event))
 
 
-def carry_out(action: Action, message: Send, row: Delivery, endpoint: Endpoint | None, lane: Lane) -> Delivery | None:
+def carry_out(
+    action: Action,
+    message: Send,
+    row: Delivery,
+    endpoint: Endpoint | None,
+    lane: Lane,
+    *,
+    glimpsed: Event | None = None,
+) -> Delivery | None:
     """If the action writes the row, returns it as it then stands."""
     match action:
         case Action.ATTEMPT | Action.PROBE:
-            loaded = reading.load(row.workspace_uid, row.event_id, consistent=False)
+            glimpsed = glimpsed or events.to_glimpse(row.workspace_uid, row.event_id).run()
+            loaded = reading.load(row.workspace_uid, row.event_id, glimpsed=glimpsed)
             if not (loaded and endpoint):
                 return deliveries.give_up(row, now_ms()).delivery
             made = attempt.make(row, loaded.envelope, endpoint, lane, as_probe=message.probe)
@@ -72,9 +83,9 @@ def _queue_what_follows(action: Action, message: Send, row: Delivery, endpoint: 
             wakes.next_after(message.turn, endpoint)
 
 
-def _attempt_without_row(message: Send, endpoint: Endpoint, lane: Lane, waited_ms: int) -> bool:
+def _attempt_without_row(message: Send, glimpsed: Event | None, endpoint: Endpoint, lane: Lane, waited_ms: int) -> bool:
     """The usual case, in which recording the outcome makes the row. False if anything but a request is called for."""
-    loaded = reading.load(endpoint.workspace_uid, message.turn.event_id, consistent=False)
+    loaded = reading.load(endpoint.workspace_uid, message.turn.event_id, glimpsed=glimpsed)
     if loaded is None:
         return False
     delivery = starting.new_delivery(loaded.event, endpoint.id, endpoint)

@@ -15,16 +15,14 @@ class LoadedEvent(NamedTuple):
     envelope: bytes
 
 
-def find(workspace_uid: str, event_id: str, *, consistent: bool = True) -> Event | None:
+def find(workspace_uid: str, event_id: str, *, glimpsed: Event | None = None) -> Event | None:
     """The event, or its tombstone if it was erased. None if it has expired or never existed.
 
-    An eventually consistent read costs half as much. If it finds nothing, a consistent one follows.
+    `glimpsed` is what `events.to_glimpse` has just found. If that is nothing, the event is read consistently.
     """
     if not ids.EVENT_ID.fullmatch(event_id) or is_expired(event_id, now_ms()):
         return None
-    event = events.read(workspace_uid, event_id, consistent=consistent)
-    if event is None and not consistent:
-        event = events.read(workspace_uid, event_id)
+    event = glimpsed or events.read(workspace_uid, event_id)
     return None if event is None or event.points_to else event
 
 
@@ -36,8 +34,8 @@ def find_by_either_id(workspace_uid: str, id: str) -> Event | None:
     return find(workspace_uid, first.event_id) if first else None
 
 
-def find_available(workspace_uid: str, event_id: str, *, consistent: bool = True) -> Event | None:
-    return if_available(find(workspace_uid, event_id, consistent=consistent))
+def find_available(workspace_uid: str, event_id: str) -> Event | None:
+    return if_available(find(workspace_uid, event_id))
 
 
 def if_available(event: Event | None) -> Event | None:
@@ -48,8 +46,8 @@ def if_available(event: Event | None) -> Event | None:
     return None if is_orphan else event
 
 
-def load(workspace_uid: str, event_id: str, *, consistent: bool = True) -> LoadedEvent | None:
+def load(workspace_uid: str, event_id: str, *, glimpsed: Event | None = None) -> LoadedEvent | None:
     """An event that is still available, with its envelope."""
-    event = find_available(workspace_uid, event_id, consistent=consistent)
+    event = if_available(find(workspace_uid, event_id, glimpsed=glimpsed))
     envelope = event and events.envelope_of(event)
     return LoadedEvent(event, envelope) if event and envelope else None

@@ -1,15 +1,18 @@
 """A delivery's changes of state. Each is one conditional write, and tells a loser how the row now stands."""
 
+from collections.abc import Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
+from hookwell.aws import parallel
 from hookwell.aws.queues import MAX_DELAY_SECONDS
 from hookwell.domain import ids
 from hookwell.domain.deliveries import Attempt, Delivery, State, Turn
 from hookwell.domain.retries import Done, Retry
 from hookwell.domain.times import HOUR_MS, SECOND_MS
-from hookwell.store import attempts
+from hookwell.store import attempts, inserts
 from hookwell.store import delivery_rows as rows
 from hookwell.store.delivery_rows import EndpointList
 from hookwell.store.layout import IS_NEW
@@ -79,13 +82,25 @@ def create(delivery: Delivery, *, repairable: bool) -> Delivery:
     A new row that is pending enters no index, because `delivery.audit` looks after those that fan-out makes. A test
     or a hand-over is `repairable`: it enters the open index, where the scheduler finds it if its message is lost.
     """
+    earlier = DELIVERIES.put(_new_item(delivery, repairable=repairable), IS_NEW).run().item
+    return rows.delivery_in(earlier) if earlier else replace(delivery, is_unwritten=False)
+
+
+def create_each(new: Sequence[Delivery]) -> list[Delivery | Exception]:
+    """As `create`, for fan-out. A call for each row of a burst would take more CPU than fan-out has."""
+    inserted = [False] * len(new)
+    if inserts.saves_time(len(new)):
+        inserted = inserts.insert(DELIVERIES, [_new_item(one, repairable=False) for one in new])
+    left = [one for one, is_in in zip(new, inserted, strict=True) if not is_in]
+    put = iter(parallel.each_or_error(partial(create, repairable=False), left))
+    return [replace(one, is_unwritten=False) if is_in else next(put) for one, is_in in zip(new, inserted, strict=True)]
+
+
+def _new_item(delivery: Delivery, *, repairable: bool) -> Item:
     item = rows.item_of(delivery)
     if delivery.state is State.HELD:
-        item |= _held(delivery, delivery.updated_ms, in_line=delivery.in_line)
-    elif repairable:
-        item |= _pending(delivery, delivery.updated_ms, delivery.updated_ms)
-    earlier = DELIVERIES.put(item, IS_NEW).run().item
-    return rows.delivery_in(earlier) if earlier else replace(delivery, is_unwritten=False)
+        return item | _held(delivery, delivery.updated_ms, in_line=delivery.in_line)
+    return item | _pending(delivery, delivery.updated_ms, delivery.updated_ms) if repairable else item
 
 
 def note_sending(delivery: Delivery, *, until_ms: int, now_ms: int) -> None:

@@ -16,6 +16,7 @@ from hookwell.store import delivery_rows as rows
 from hookwell.store import roster
 from hookwell.store.delivery_rows import EndpointList
 from hookwell.store.layout import Span, shard_of, shards_of
+from hookwell.store.reads import Read
 from hookwell.store.table import DELIVERIES, Index, Item
 
 
@@ -33,9 +34,15 @@ def _span(window: Window) -> Span:
 
 
 def read(workspace_uid: str, delivery_id: str) -> Delivery | None:
-    item = DELIVERIES.get(rows.key(delivery_id))
-    delivery = rows.delivery_in(item) if item else None
-    return delivery if delivery and delivery.workspace_uid == workspace_uid else None
+    return to_read(workspace_uid, delivery_id).run()
+
+
+def to_read(workspace_uid: str, delivery_id: str) -> Read[Delivery]:
+    def opened(item: Item) -> Delivery | None:
+        delivery = rows.delivery_in(item)
+        return delivery if delivery.workspace_uid == workspace_uid else None
+
+    return Read(DELIVERIES, rows.key(delivery_id), opened)
 
 
 def is_format_1(delivery_id: str) -> bool:

@@ -14,6 +14,7 @@ from hookwell.domain.envelope import Event
 from hookwell.domain.times import SECOND_MS, Window
 from hookwell.store.documents import inserted
 from hookwell.store.layout import IS_NEW, Span, expires_with, shard_of, shards_of
+from hookwell.store.reads import Read
 from hookwell.store.table import EVENTS, Item
 
 # Of the compressed envelope. Writing an item and keeping it for a month costs $0.90 a million for each KB, whereas S3
@@ -76,9 +77,13 @@ def put(event: Event, *, maybe_stored: bool = False) -> None:
         objects.delete(event.object_key)
 
 
-def read(workspace_uid: str, event_id: str, *, consistent: bool = True) -> Event | None:
-    item = EVENTS.get(_key(workspace_uid, event_id), consistent=consistent)
-    return _opened(item) if item else None
+def read(workspace_uid: str, event_id: str) -> Event | None:
+    return Read(EVENTS, _key(workspace_uid, event_id), _opened).run()
+
+
+def to_glimpse(workspace_uid: str, event_id: str) -> Read[Event]:
+    """At half the price, and eventually consistent: it may miss an event that has only just been written."""
+    return Read(EVENTS, _key(workspace_uid, event_id), _opened, consistent=False)
 
 
 def envelope_of(event: Event) -> bytes | None:

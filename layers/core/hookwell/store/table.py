@@ -126,6 +126,15 @@ def transact(writes: Sequence[Write]) -> list[Write]:
     raise AssertionError
 
 
+def batch_get(request: Any) -> Iterator[tuple[str, Item]]:
+    """Each item that exists, with its table's name. Keys that DynamoDB leaves unread are asked for again."""
+    for _ in tries():
+        answer = clients.dynamodb().batch_get_item(RequestItems=request)
+        yield from ((table, decode_item(item)) for table, items in answer["Responses"].items() for item in items)
+        if not (request := answer.get("UnprocessedKeys")):
+            return
+
+
 class Index(NamedTuple):
     name: str | None
     partition_key: str
@@ -152,12 +161,8 @@ class Table:
         items: list[Item] = []
         options = {"ConsistentRead": consistent, **_expressions({}, ProjectionExpression=only)}
         for chunk in parallel.chunks(keys, 100):
-            request: Any = {self.name: {"Keys": [encode_item(key) for key in chunk], **options}}
-            for _ in tries():
-                answer = clients.dynamodb().batch_get_item(RequestItems=request)
-                items += map(decode_item, answer["Responses"].get(self.name, ()))
-                if not (request := answer.get("UnprocessedKeys")):
-                    break
+            request = {self.name: {"Keys": [encode_item(key) for key in chunk], **options}}
+            items += (item for _, item in batch_get(request))
         return items
 
     def put(self, item: Item, when: str | None = None, **values: Any) -> Write:

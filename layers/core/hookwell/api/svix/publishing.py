@@ -46,7 +46,14 @@ class Message(Struct, kw_only=True, rename="camel"):
     timestamp: str
 
 
-@routes.add("POST", f"{APPLICATION}/msg", Permission.PUBLISH, status=202, max_body_bytes=MAX_BODY_BYTES)
+@routes.add(
+    "POST",
+    f"{APPLICATION}/msg",
+    Permission.PUBLISH,
+    status=202,
+    max_body_bytes=MAX_BODY_BYTES,
+    publishes_to=lambda request, app_id: app_id,
+)
 def create_message(request: Request, app_id: str) -> Message:
     require_access(request.key, app_id)
     with_content, key = _with_content(request), idempotency_key(request)
@@ -102,7 +109,7 @@ def _refuse_others(fields: Mapping[str, Raw]) -> None:
 
 def _admit(request: Request, event: NewEvent, application: Raw | None) -> Admitted:
     """Creates the application and the event type only once admission has missed them, so they cost others no read."""
-    (verdict,) = admit([event])
+    (verdict,) = admit([event], read_ahead=request.read_ahead)
     if isinstance(verdict, Refusal) and verdict.reason == "unknown_workspace":
         if application is None or bytes(application) == b"null":
             raise not_found("There is no such application.", event.workspace_id)
