@@ -887,8 +887,9 @@ Resources:
               - Effect: Allow
                 Action: [dynamodb:GetItem, dynamodb:BatchGetItem, dynamodb:Query, dynamodb:PutItem]
                 Resource: !GetAtt EventsTable.Arn
+              # In an upgrade the role changes first, while senders that read a row with GetItem are still running.
               - Effect: Allow
-                Action: [dynamodb:BatchGetItem, dynamodb:Query, dynamodb:PutItem, dynamodb:UpdateItem, dynamodb:BatchWriteItem]
+                Action: [dynamodb:GetItem, dynamodb:BatchGetItem, dynamodb:Query, dynamodb:PutItem, dynamodb:UpdateItem, dynamodb:BatchWriteItem]
                 Resource: !GetAtt DeliveriesTable.Arn
               - Effect: Allow
                 Action: [dynamodb:Query]

@@ -2,11 +2,13 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import Any
 
 from benchmarks import report, tenants
 from benchmarks.replay.recording import receiving_stack
 from benchmarks.tenants import EVENT_TYPE, Api, Way
 from hookwell.domain.jobs import SECOND_PASS_SECONDS
+from hookwell_cli.local.sdk import Call, Proceed
 from hookwell_cli.local.stack import Stack
 from hookwell_cli.local.usage.prices import Unit
 
@@ -75,6 +77,24 @@ def _deleting_instances(count: int) -> float:
         return units
 
 
+def _calls_before_a_quiet_event(endpoints: int) -> int:
+    """Fan-out's AWS calls until it queues that event, behind ten that each go to so many endpoints of a neighbour's."""
+    with receiving_stack() as (stack, url, _):
+        (wide,), (quiet,) = (tenants.add_workspaces(stack, url, workspaces=1, endpoints_each=n) for n in (endpoints, 1))
+        endpoint_id = Api(stack, workspace_id=quiet)("GET", _ENDPOINTS)["data"][0]["id"]
+        events = [{"workspace_id": id, "type": EVENT_TYPE, "data": {}} for id in [*[wide] * 10, quiet]]
+        tenants.publish(stack, events, Way.BATCH)
+        queues_it: list[bool] = []
+
+        def note(call: Call, proceed: Proceed) -> Any:
+            queues_it.append(call.service == "sqs" and endpoint_id in str(call.params))
+            return proceed()
+
+        with stack.intercept(note):
+            stack.step("FanoutFunction.Events")
+        return queues_it.index(True)
+
+
 def run() -> None:
     fan_out = {
         "no endpoint, and then 150 created and deleted": (
@@ -99,6 +119,14 @@ def run() -> None:
     report.target(
         f"Deleted endpoints and headers add at most {_SPARE_UNITS} units: {most:g}", holds=most <= _SPARE_UNITS
     )
+
+    narrow, wide = map(_calls_before_a_quiet_event, (10, 100))
+    report.table(
+        "AWS calls before a quiet workspace's event is queued, behind a neighbour's ten (measured)",
+        ["the neighbour has 10 endpoints", "100"],
+        [[str(narrow), str(wide)]],
+    )
+    report.target(f"A neighbour ten times as wide at most doubles them: {wide / narrow:.1f}", holds=wide <= 2 * narrow)
 
     deleting = {count: _deleting_instances(count) for count in (5, 50)}
     report.table(

@@ -159,10 +159,13 @@ def _record_draining(stack: Stack, studio: Recorder) -> None:
 
 
 def _record_publishing(stack: Stack, studio: Recorder, workspaces: list[str]) -> None:
-    forget_warm_state()  # so that the tape has the event type too
     for publishing in PUBLISHING:
         way, keyed, data_bytes = publishing
         count = max(20, 2 * way.events_per_call)
         events = list(islice(tenants.events_for(workspaces, keyed=keyed, data_bytes=data_bytes), count))
+        if way is Way.SINGLE:
+            forget_warm_state()  # so that the tape has the event type, and the reads for a key that is new
+            with studio.track("first publish", "PublishFunction", units=1):
+                tenants.publish(stack, list(islice(tenants.events_for([events[0]["workspace_id"]]), 1)), way)
         with studio.track(publishing.track, "IngestFunction" if way.is_queued else "PublishFunction", units=count):
             tenants.publish(stack, events, way)

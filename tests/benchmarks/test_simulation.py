@@ -90,8 +90,8 @@ def test_one_lane_waits_as_an_m_d_1_queue_does(exact):
 
 
 def test_full_lanes_deliver_at_the_receivers_pace(exact):
-    # Four table calls and the post for each; a receive, an invocation and a delete for each ten.
-    assert isolation.live_rate(NO_CPU, 2) == pytest.approx(2 / (4 * 0.006 + 0.2 + 0.045 / 10), rel=0.02)
+    # Three table calls and the post for each; a receive, an invocation and a delete for each ten.
+    assert isolation.live_rate(NO_CPU, 2) == pytest.approx(2 / (3 * 0.006 + 0.2 + 0.045 / 10), rel=0.02)
 
 
 def test_a_drain_sends_every_held_delivery_no_faster_than_its_lanes_allow():

@@ -69,3 +69,19 @@ def test_rows_that_the_call_leaves_in_doubt_are_written_singly(stack, workspace,
     assert len(workspace.deliveries(held=True)) == COUNT
     resume(stack, workspace, endpoint)
     assert sorted(hook.event_ids) == published
+
+
+@pytest.mark.faults
+@pytest.mark.parametrize(("code", "is_fault"), [("AccessDenied", True), ("ThrottlingError", False)])
+def test_a_refusal_that_will_last_is_a_fault_although_the_rows_are_written(
+    stack, workspace, paused, caplog, code, is_fault
+):
+    def refuse(call, proceed):
+        if call.operation == "BatchExecuteStatement":
+            return {"Responses": [{"Error": {"Code": code}} for _ in call.params["Statements"]]}
+        return proceed()
+
+    publish_many(workspace, COUNT)
+    with stack.intercept(refuse):
+        stack.step("FanoutFunction.Events")
+    assert (len(workspace.deliveries(held=True)), code in caplog.text) == (COUNT, is_fault)

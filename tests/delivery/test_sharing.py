@@ -112,12 +112,12 @@ def test_a_quiet_workspace_is_queued_before_a_wide_neighbour_in_its_batch(stack,
     workspace.publish()
 
     def note(call, proceed):
-        calls.append(call.operation == "SendMessageBatch" and quiet_id in str(call.params))
+        calls.append((call.operation, quiet_id in str(call.params)))
         return proceed()
 
     with stack.intercept(note):
         stack.step("FanoutFunction.Events")
-    assert calls.index(True) < 10 < 100 < len(calls)
+    assert calls.index(("SendMessageBatch", True)) < calls.index(("BatchExecuteStatement", False))
 
 
 @pytest.mark.parametrize(("queued", "recipients", "is_too_deep"), [(100, 1, False), (900, 1, True), (300, 100, True)])

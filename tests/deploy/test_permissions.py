@@ -35,8 +35,8 @@ def unused_grants(stack):
 def test_every_granted_action_is_needed(stack, operator, workspace, receiver):
     """So removing any of them fails this test too, since the `stack` fixture allows no denial."""
     tour(stack, operator, workspace, receiver)
-    unused = "\n".join(map(str, unused_grants(stack)))
-    assert not unused, unused
+    deliveries = stack.template.resources["DeliveriesTable"].arn
+    assert list(unused_grants(stack)) == [("SenderRole", "dynamodb:GetItem", deliveries)], "which an upgrade needs"
 
 
 @pytest.mark.parametrize(

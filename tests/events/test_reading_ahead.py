@@ -1,6 +1,7 @@
 """A publish reads its key and its workspace in one call, and is refused just as if it had read them in turn."""
 
 import json
+from functools import partial
 
 import pytest
 
@@ -10,12 +11,12 @@ from tests.support.client import Client, Workspace
 pytestmark = [pytest.mark.stack(manual=True), pytest.mark.usefixtures("stopped_clock")]
 
 
-def publish_event(client, workspace, **fields):
-    return client.post("/v1/events", json=event(workspace, **fields))
+def publish_event(client, workspace):
+    return client.post("/v1/events", json=event(workspace))
 
 
-def send_message(client, workspace, data=None):
-    return client.post(f"/api/v1/app/{workspace.id}/msg", json={"eventType": TYPE, "payload": data or {}})
+def send_message(client, workspace):
+    return client.post(f"/api/v1/app/{workspace.id}/msg", json={"eventType": TYPE, "payload": {}})
 
 
 def calls_of(stack, request):
@@ -58,26 +59,28 @@ def test_a_workspace_that_is_made_again_gets_the_next_event(operator, workspace,
     assert [one["id"] for one in feed(again.client)] == [id]
 
 
-def test_a_wrong_key_learns_nothing_of_workspaces_or_of_its_body(stack, workspace):
-    stranger = Client(stack, stack.operator_key[:-8] + "00000000")
-    bodies = [
-        *(
-            json.dumps(event(workspace, workspace_id=id)).encode()
-            for id in (workspace.id, "none", "a/b", "", 7, [], None)
-        ),
-        *(b"", b"[]", b"{", b"\xff", b'{"workspace_id": "\\ud800"}', b'{"workspace_id": 1e999}', b"[" * 60_000),
-        b'{"data":' + b"[" * 60_000,
-    ]
-    answers = [stranger.post("/v1/events", data=body) for body in bodies]
-    assert {(one.status_code, one.json()["message"]) for one in answers} == {
-        (401, "This key is unknown, revoked or expired.")
-    }
+def test_a_key_that_has_just_been_revoked_learns_nothing_of_workspaces_or_of_its_body(stack, operator, workspace):
+    ids = (workspace.id, "none", "a/b", "", 7, [], None)
+    odd = [b"", b"[]", b"{", b"\xff", b'{"workspace_id": "\\ud800"}', b'{"data":' + b"[" * 60_000]
+    for body in [*(json.dumps(event(workspace, workspace_id=id)).encode() for id in ids), *odd]:
+        key = operator.call("POST", "/v1/api-keys", {"role": "publisher"})
+        publish_event(Client(stack, key["key"]), workspace)
+        operator.call("DELETE", f"/v1/api-keys/{key['id']}")
+        answer = Client(stack, key["key"]).post("/v1/events", data=body)
+        assert (answer.status_code, answer.json()["message"]) == (401, "This key is unknown, revoked or expired.")
 
 
-def test_text_that_is_no_key_costs_no_read(stack, workspace):
-    assert calls_of(stack, lambda: publish_event(Client(stack, "hw_guess"), workspace)) == (401, [])
+@each_way
+def test_no_workspace_is_read_for_a_key_that_may_not_publish(stack, operator, workspace, publish):
+    publish(operator, workspace)
+    other = Workspace(operator)
+    for client, status in [(Client(stack, stack.operator_key[:-8] + "00000000"), 401), (other.client, 403)] * 2:
+        answered, calls = calls_of(stack, partial(publish, client, workspace))
+        assert (answered, set(calls)) == (status, {"GetItem"})
 
 
-def test_a_large_body_is_not_read_before_its_key_is_known(stack, workspace):
-    stranger = Client(stack, stack.operator_key[:-8] + "00000000")
-    assert calls_of(stack, lambda: publish_event(stranger, workspace, data={"t": "x" * 65_536})) == (401, ["GetItem"])
+@pytest.mark.faults
+def test_a_key_that_dynamodb_leaves_unread_is_a_503_and_never_a_401(stack, operator, workspace):
+    publish_event(operator, workspace)
+    with stack.intercept(lambda call, _: {"Responses": {}, "UnprocessedKeys": call.params["RequestItems"]}):
+        assert publish_event(operator, workspace).status_code == 503

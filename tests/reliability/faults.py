@@ -90,6 +90,8 @@ def conflict(call, proceed):
         error = call.error("TransactionCanceledException", message=MARK)
         error.response["CancellationReasons"] = [{"Code": "TransactionConflict"} for _ in call.params["TransactItems"]]
         raise error
+    if call.operation == "BatchExecuteStatement":
+        return {"Responses": [{"Error": {"Code": "TransactionConflict"}} for _ in call.params["Statements"]]}
     if call.operation in ("PutItem", "UpdateItem", "DeleteItem"):
         raise call.error("TransactionConflictException", message=MARK)
     return proceed()

@@ -28,6 +28,22 @@ def test_an_outage_of_a_quarter_of_an_hour_leaves_no_dead_letter_from_the_sender
     assert ends(world, hook) == [SUCCEEDED] * 3
 
 
+def test_keys_that_dynamodb_leaves_unread_for_a_quarter_of_an_hour_are_waited_for(world):
+    def leave_unread(call, proceed):
+        is_senders = (call.function, call.operation) == ("SenderFunction", "BatchGetItem")
+        return {"Responses": {}, "UnprocessedKeys": call.params["RequestItems"]} if is_senders else proceed()
+
+    hook = world.register()
+    world.publish()
+    fan_out(world)
+    world.fault = leave_unread
+    world.stack.advance(900)
+    world.fault = None
+    assert world.stack.messages("LanesDeadQueue") == []
+    world.stack.advance(900)
+    assert ends(world, hook) == [SUCCEEDED]
+
+
 def test_a_message_that_cannot_be_handled_is_set_aside_and_its_lane_goes_on(world):
     hook = world.register()
     bad, _ = world.publish(count=2)

@@ -1,22 +1,28 @@
 """Who is calling, and in which workspace. Everything is read afresh, so a revocation works at once."""
 
+from collections.abc import Callable
+
+from hookwell.api import reading_ahead
 from hookwell.api.routes import Request
 from hookwell.domain.errors import Invalid, Unauthorized
-from hookwell.domain.keys import Grant, Key, Permission, require, require_access
+from hookwell.domain.keys import Grant, Permission, require, require_access
 from hookwell.domain.tenants import Workspace, not_found
-from hookwell.store import keys, reads, retention_history, tenants
+from hookwell.store import keys, retention_history, tenants
 
 WORKSPACE_HEADER = "Hookwell-Workspace"
 
 
-def authorize(request: Request, permission: Permission, publishes_to: str | None) -> None:
+def authorize(request: Request, permission: Permission, publishes_to: Callable[[], str | None] | None) -> None:
     """Sets the request's key and workspace, or refuses it."""
     if permission is Permission.PUBLIC:
         return
     scheme, _, token = request.headers.get("authorization", "").strip().partition(" ")
     if scheme.lower() != "bearer" or not token:
         raise Unauthorized("Send your key in the header Authorization: Bearer <key>.")
-    key = _find_key(request, token.strip(), publishes_to)
+    if publishes_to:
+        key, request.read_ahead = reading_ahead.key_and_workspace(token.strip(), publishes_to)
+    else:
+        key = keys.find(token.strip())
     own = _granted_workspace(key.grant) if key and key.grant else None
     if key is None or (key.grant and own is None):
         raise Unauthorized("This key is unknown, revoked or expired.")
@@ -36,16 +42,6 @@ def authorize(request: Request, permission: Permission, publishes_to: str | None
 
 def named_workspace_id(request: Request) -> str | None:
     return request.headers.get(WORKSPACE_HEADER.lower(), "").strip() or None
-
-
-def _find_key(request: Request, token: str, publishes_to: str | None) -> Key | None:
-    """A publish needs its workspace next, and one call for the two takes a third off its time."""
-    wanted, workspace = keys.to_find(token), publishes_to and tenants.stored_workspace(publishes_to)
-    if not (wanted and workspace):
-        return keys.find(token)
-    key, found = reads.both(wanted, workspace)
-    request.read_ahead = (found,) if found else ()
-    return key
 
 
 def _not_found(id: str) -> Workspace:

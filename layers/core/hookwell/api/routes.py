@@ -42,7 +42,7 @@ class Request:
     """Set by `authorize`. Handlers read it as `key`."""
     tenant: Workspace | None = None
     """The workspace that the request acts in, if any. Set by `authorize`; handlers read it as `workspace`."""
-    read_ahead: tuple[Workspace, ...] = ()
+    read_ahead: Workspace | None = None
     """The workspace that the route `publishes_to`, if `authorize` found it. It says nothing of who may use it."""
     answer_headers: dict[str, str] = field(default_factory=dict)
 
@@ -85,7 +85,7 @@ class Route:
     reads: Any
     """The body's model, where the handler reads the body itself and so has no `body` parameter."""
     publishes_to: Callable[..., str | None] | None
-    """Takes what the handler does, and gives the id of a workspace to read in the same call as the key."""
+    """From the request and its path's values, the id of a workspace to read in the same call as the key."""
 
     @property
     def path(self) -> str:

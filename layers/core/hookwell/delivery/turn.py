@@ -48,7 +48,6 @@ def carry_out(
     """If the action writes the row, returns it as it then stands."""
     match action:
         case Action.ATTEMPT | Action.PROBE:
-            glimpsed = glimpsed or events.to_glimpse(row.workspace_uid, row.event_id).run()
             loaded = reading.load(row.workspace_uid, row.event_id, glimpsed=glimpsed)
             if not (loaded and endpoint):
                 return deliveries.give_up(row, now_ms()).delivery

@@ -41,15 +41,15 @@ class Admitted(NamedTuple):
     """For its `external_id`."""
 
 
-def admit(requests: Sequence[NewEvent | Refusal], *, read_ahead: Sequence[Workspace] = ()) -> list[Admitted | Refusal]:
+def admit(requests: Sequence[NewEvent | Refusal], *, read_ahead: Workspace | None = None) -> list[Admitted | Refusal]:
     """A verdict for each request, in order. Only event types are cached.
 
     Workspaces and instances are read afresh: an event for one that was deleted and made again must reach the new one.
     So `read_ahead` must have been read for this very request.
     """
     events = [request for request in requests if isinstance(request, NewEvent)]
-    workspaces = {workspace.id: workspace for workspace in read_ahead}
-    workspaces = tenants.workspaces_by_id({event.workspace_id for event in events} - workspaces.keys()) | workspaces
+    known = {read_ahead.id: read_ahead} if read_ahead else {}
+    workspaces = tenants.workspaces_by_id({event.workspace_id for event in events} - known.keys()) | known
     instances = tenants.instances_by_id(
         [
             (workspaces[e.workspace_id].uid, e.instance_id)

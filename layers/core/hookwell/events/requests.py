@@ -16,8 +16,6 @@ MAX_DATA_BYTES = 1024 * 1024
 MAX_BATCH_EVENTS = 100
 
 _FIELDS = dict[str, Raw]
-# A larger body is not looked at until its sender's key is known. Parsing it twice would also cost more than a call.
-_MAX_PEEKED_BYTES = 64 * 1024
 
 
 class NewEvent(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -54,7 +52,7 @@ def _fields(body: bytes, shape: type[Struct]) -> dict[str, Raw]:
 def workspace_named_in(body: bytes) -> str | None:
     """For a request whose key is yet to be checked, so it refuses nothing."""
     try:
-        return _optional_id(json_text.read(body, _FIELDS), "workspace_id") if len(body) <= _MAX_PEEKED_BYTES else None
+        return _optional_id(json_text.read(body, _FIELDS), "workspace_id")
     except Refusal:
         return None
 

@@ -15,6 +15,7 @@ from hookwell.store.layout import FORMAT
 from hookwell.store.table import Item, Table, encode_item
 
 PER_CALL = 25
+_LASTING_ERRORS = {"AccessDenied", "ValidationError"}
 
 
 def saves_time(count: int) -> bool:
@@ -40,4 +41,7 @@ def _execute(statements: list[Any]) -> list[bool]:
     except (BotoCoreError, ClientError) as error:
         telemetry.fault("Rows were not written together", error)
         return [False] * len(statements)
+    # The puts that follow would hide a missing permission, until a burst came that they could not keep up with.
+    if codes := {answer["Error"]["Code"] for answer in answers if "Error" in answer} & _LASTING_ERRORS:
+        telemetry.fault("Rows were not written together", RuntimeError(f"DynamoDB answered {', '.join(sorted(codes))}"))
     return ["Error" not in answer for answer in answers]

@@ -11,7 +11,7 @@ from hookwell.domain.deliveries import Delivery
 from hookwell.domain.endpoints import Endpoint
 from hookwell.domain.lanes import Lane
 from hookwell.domain.messages import Advance, Send
-from hookwell.store import endpoints, sequences
+from hookwell.store import endpoints, events, sequences
 from hookwell.store.sequences import Entry
 
 
@@ -46,7 +46,8 @@ def _finish(over: list[Entry], following: Advance | None, endpoint: Endpoint | N
 def _ends_at_once(head: Delivery, endpoint: Endpoint | None, lane: Lane, waited_ms: int) -> bool:
     endpoint = endpoint and status.stop_if_due(endpoint)
     action = turns.for_due(head, endpoint, waited_ms=waited_ms, now_ms=now_ms())
-    after = turn.carry_out(action, Send(head.turn), head, endpoint, lane)
+    glimpsed = events.to_glimpse(head.workspace_uid, head.event_id).run() if action is turns.Action.ATTEMPT else None
+    after = turn.carry_out(action, Send(head.turn), head, endpoint, lane, glimpsed=glimpsed)
     if endpoint and action is turns.Action.HOLD:
         # The endpoint may be paused only because it refused the head before this one.
         probe.after_new_events([endpoint])
