@@ -63,7 +63,9 @@ def _content(path: str, compressed: bool) -> tuple[str, str]:
     return base64.b64encode(body).decode(), f'"{hashlib.sha256(body).hexdigest()[:32]}"'
 
 
-_STYLES = [f"styles/{name}.css" for name in ("base", "layout", "controls", "data")]
+# In the order of the cascade.
+_SHEETS = ("base", "frame", "layout", "states", "controls", "forms", "pickers", "dialogs", "tables", "data", "charts")
+_STYLES = [f"styles/{name}.css" for name in _SHEETS]
 _FILES: dict[str, tuple[str, Callable[[], str]]] = {
     "/portal/": ("text/html", lambda: scripts.read("index.html")),
     "/portal/app.js": ("text/javascript", lambda: scripts.first("app.js")),
