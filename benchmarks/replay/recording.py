@@ -71,7 +71,10 @@ class Recorder:
             if call.function == function:
                 events[call.invocation.aws_request_id] = call.invocation.event
                 track.calls.append((call.service, call.operation, call.params))
-            if call.function == function and call.service in ("dynamodb", "kms", "sqs"):
+            # Functions here share their caches, so another may have read an item that this one would read on its own.
+            if call.service in ("dynamodb", "kms", "sqs") and (
+                call.function == function or call.operation == "GetItem"
+            ):
                 body = {name: value for name, value in answer.items() if name != "ResponseMetadata"}
                 self.tape.answers[answer_key(call.operation, call.params)] = to_json(body).encode()
             return answer
