@@ -41,7 +41,7 @@ Resources:
       CodeUri: functions/sender
       Role: !GetAtt SenderRole.Arn
       Timeout: 330  # ten attempts of 30 seconds in one lane
-      MemorySize: 448  # it is billed for this while it waits for receivers; with less, new senders would start too slowly
+      MemorySize: 512  # with less, a batch's ten lanes would wait longer for CPU than for their receivers
       VpcConfig: !If
         - MakesNetwork
         - {SubnetIds: [!Ref PrivateSubnet1, !Ref PrivateSubnet2], SecurityGroupIds: [!Ref SenderSecurityGroup]}
