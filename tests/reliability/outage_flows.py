@@ -4,7 +4,6 @@ import base64
 from contextlib import suppress
 
 from hookwell_cli.local.functions import Crash
-from tests.figures.steps import count_what_waits
 from tests.reliability import receivers
 from tests.reliability.records import DAY, HOUR, MINUTE
 from tests.reliability.scenes import ENDED, SUCCEEDED, Flows, backlog, ends, fan_out, health
@@ -296,8 +295,6 @@ def announce_failed_deliveries(world):
 @FLOWS.add
 def announce_expiry(world):
     backlog(world, 1)
-    # Otherwise the figures would meet their streams' records 23 days late, when one fault makes a dead letter.
-    count_what_waits(world.stack)
     world.stack.skip(23 * DAY)
     yield
     yield

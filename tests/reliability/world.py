@@ -27,6 +27,7 @@ from hookwell.domain import depth, draining, ids
 from hookwell.lifecycle import discarding, recovery, releasing, sequences
 from hookwell.store import erasure
 from hookwell_cli.local.stack import Stack
+from hookwell_cli.local.template import FUNCTION
 from tests.reliability.receivers import HANG
 from tests.reliability.records import RECEIVED, Accepted, Hook, Period, Run, Seen, Write
 from tests.support import catalog
@@ -87,6 +88,7 @@ class World:
             self.stack.skip(1)
             for module, name, value in _SMALL:
                 self.patch.setattr(module, name, value)
+            self._lift_record_ages()
             self.patch.setattr(ids, "os", SimpleNamespace(urandom=random.Random(self._seed).randbytes))
             exits.callback(random.setstate, random.getstate())
             random.seed(self._seed)
@@ -98,6 +100,13 @@ class World:
 
     def __exit__(self, *_):
         self._exits.close()
+
+    def _lift_record_ages(self):
+        """The clock jumps, and old batches come again. So a record's first fault may come when it is days old."""
+        for function in self.stack.template.of_type(FUNCTION):
+            for event in function.properties.get("Events", {}).values():
+                if event["Type"] == "DynamoDB":
+                    self.patch.setitem(event["Properties"], "MaximumRecordAgeInSeconds", -1)
 
     def _intercept(self, call, proceed):
         self.stack.skip(0.001)
