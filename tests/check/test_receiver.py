@@ -67,7 +67,7 @@ def test_a_secret_stops_working_after_two_hours(stack, check):
     assert post(stack, check, signed(check["secret"])).status_code == 403
 
 
-def test_it_refuses_attempts_as_asked_with_no_5xx_and_waits_a_second_at_most(stack, check):
+def test_it_refuses_attempts_as_asked_with_no_5xx_and_waits_two_seconds_at_most(stack, check):
     statuses = [post(stack, check, signed(check["secret"], attempt=n), "?refuse=2").status_code for n in (1, 2, 3)]
     assert statuses == [409, 409, 200]
     assert post(stack, check, signed(check["secret"]), "?wait_ms=2001").status_code == 422

@@ -117,7 +117,7 @@ def test_a_quiet_workspace_is_queued_before_a_wide_neighbour_in_its_batch(stack,
 
     with stack.intercept(note):
         stack.step("FanoutFunction.Events")
-    assert calls.index(("SendMessageBatch", True)) < calls.index(("BatchExecuteStatement", False))
+    assert calls.index(("SendMessageBatch", True)) < min(10, calls.index(("BatchExecuteStatement", False)))
 
 
 @pytest.mark.parametrize(("queued", "recipients", "is_too_deep"), [(100, 1, False), (900, 1, True), (300, 100, True)])

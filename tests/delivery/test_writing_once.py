@@ -44,7 +44,7 @@ def test_a_success_is_two_reads_and_one_write(stack, workspace, healthy):
         return proceed()
 
     with stack.intercept(note):
-        stack.step("SenderFunction.Lanes")
+        stack.settle()
     assert calls == ["Query", "BatchGetItem", "UpdateItem"]
     assert shown(workspace, event_id) == ("succeeded", False, 1)
 

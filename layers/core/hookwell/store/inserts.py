@@ -11,8 +11,7 @@ from typing import Any
 from botocore.exceptions import BotoCoreError, ClientError
 
 from hookwell.aws import clients, parallel, telemetry
-from hookwell.store.layout import FORMAT
-from hookwell.store.table import Item, Table, encode_item
+from hookwell.store.table import Item, Table
 
 PER_CALL = 25
 _LASTING_ERRORS = {"AccessDenied", "ValidationError"}
@@ -30,7 +29,7 @@ def insert(table: Table, items: Sequence[Item]) -> list[bool]:
 
 
 def _statement(table: Table, item: Item) -> Any:
-    values = encode_item({**item, "v": FORMAT})
+    values = table.put(item).params["Item"]
     fields = ", ".join(f"'{name}': ?" for name in values)
     return {"Statement": f'INSERT INTO "{table.name}" VALUE {{{fields}}}', "Parameters": list(values.values())}
 
